@@ -133,6 +133,12 @@ def test_a_vrt_whose_largest_source_starts_within_a_window(tool, read, tmp_path)
     assert_same_cells(read("a.vrt"), tmp_path / "a.vrt")
 
 
+def test_a_raster_too_far_away_to_number_its_cells_is_outside_the_region(tmp_path):
+    tiff(tmp_path / "far.tif", heights(1, (4, 4)), 1e30, NORTH, 1e20, nodata=-9999)
+    region = f"{WEST}/{WEST + 8}/{NORTH - 8}/{NORTH}"
+    assert "region" in refusal(tmp_path, "grid", "far.tif", "-R", region, "--inc", "1", "-o", "o.tif")
+
+
 def test_a_vrt_in_another_folder_names_sources_from_the_working_directory(tool, read, tmp_path):
     (tmp_path / "out").mkdir()
     tiff(tmp_path / "a.tif", heights(1, (4, 4)), nodata=-9999)

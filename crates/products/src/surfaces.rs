@@ -1,6 +1,6 @@
 //! Finding the rasters that are too coarse to reach every cell of a grid, so that they are read as surfaces.
 
-use swathe_core::{Extent, Result, Window, deferred};
+use swathe_core::{Extent, Result, deferred};
 use swathe_crs::Crs;
 use swathe_engine::placement::Placement;
 use swathe_raster::surface::Interpolant;
@@ -67,8 +67,8 @@ fn resampling(
         None => Some(definition.lattice.touching(&within)?),
     };
     // A raster just outside the region is still the neighbour of one inside it.
-    let middle = [0, 1].map(|axis| definition.lattice.position(axis, on_grid.centre()[axis]) as i64);
-    let Ok(steps) = sampling.steps(window.unwrap_or(Window { first: middle, size: [1; 2] })) else {
+    let middle = || definition.lattice.touching(&Extent::around(&[on_grid.centre()]));
+    let Ok(steps) = window.map_or_else(middle, Ok).and_then(|window| sampling.steps(window)) else {
         return Ok(None);
     };
     // Every cell of the grid holds a centre if the box around one of the raster's cells fits in it.
