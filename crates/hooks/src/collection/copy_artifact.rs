@@ -1,5 +1,7 @@
 //! The `copy-artifact` hook.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use swathe_core::{HookStage, Host, Result, Spelling, paths};
@@ -27,10 +29,16 @@ impl EntryHook for CopyArtifactArgs {
     const EFFECT: Effect = Effect::Repeatable;
 
     async fn apply<H: Host>(&self, cx: &Context<'_, H>, items: &mut Vec<Item>) -> Result<()> {
+        let in_memory: HashMap<_, _> = items
+            .iter()
+            .rev()
+            .filter(|item| item.in_memory.is_some())
+            .map(|item| (item.path(), item))
+            .collect();
         for source in deliverables(cx, items, self.r#match.as_ref())? {
             let name =
                 paths::join(self.target_dir.as_deref().unwrap_or("../_collate"), paths::split(source).1);
-            let held = items.iter().find(|item| item.in_memory.is_some() && item.path() == source).cloned();
+            let held = in_memory.get(source).map(|&item| item.clone());
             let (file, target) = (
                 cx.open(&held.unwrap_or_else(|| Item::local(source))).await,
                 cx.target(&name, self.overwrite),
